@@ -67,6 +67,11 @@ def level_uv(samples: Floats, rate_hz: float) -> float:
     return float(np.sqrt(np.median(power)))
 
 
+def _reshaped(samples: Floats, gains: Floats) -> Floats:
+    """With each frequency of its real transform multiplied by its gain."""
+    return np.asarray(fft.irfft(fft.rfft(samples) * gains.astype(np.float32), samples.shape[1]))
+
+
 def vary_healthy(rng: Rng, brain: Floats, scalp: Scalp, time_s: Floats) -> Floats:
     """A few dozen people do not span health: add synthetic ones, other spectra, variants and larger alpha."""
     if rng.random() < 0.08:
@@ -74,13 +79,12 @@ def vary_healthy(rng: Rng, brain: Floats, scalp: Scalp, time_s: Floats) -> Float
         brain = background(rng, scalp)(np.zeros_like(brain), time_s)
     hz = fft.rfftfreq(len(time_s), 1 / scalp.rate_hz)
     if rng.random() < 0.12:
-        gains = 1 - rng.uniform(0.4, 0.8) * bell(hz, 10, 1.8)
-        brain = fft.irfft(fft.rfft(brain) * gains.astype(np.float32), len(time_s))
+        brain = _reshaped(brain, 1 - rng.uniform(0.4, 0.8) * bell(hz, 10, 1.8))
         return drowsiness(rng, replace(scalp, level_uv=min(level_uv(brain, scalp.rate_hz), 8)))(brain, time_s)
     if rng.random() < 0.5:
         bumps = np.stack([bell(hz, *place) for place in ((0.5, 0.8), (5, 2), (10, 2), (20, 7))])
         gains = np.exp(rng.uniform((-0.6, -0.35, -1.1, -0.5), (0.7, 0.35, 0.4, 0.5)) @ bumps)
-        brain = fft.irfft(fft.rfft(brain) * gains.astype(np.float32), len(time_s))
+        brain = _reshaped(brain, gains)
     if rng.random() < 0.2:
         brain = variant(rng, scalp)(brain, time_s)
     if rng.random() < 0.15:
@@ -96,8 +100,7 @@ def deepened(rng: Rng, brain: Floats, rate_hz: float) -> Floats:
     """A slow trace, made slower and smaller, as it is in a deeper coma."""
     hz = fft.rfftfreq(brain.shape[1], 1 / rate_hz)
     kept = rng.uniform(0.15, 0.7)
-    gains = kept + (1 - kept) / (1 + (hz / log_uniform(rng, 1.2, 4)) ** 4)
-    brain = fft.irfft(fft.rfft(brain) * gains.astype(np.float32), brain.shape[1])
+    brain = _reshaped(brain, kept + (1 - kept) / (1 + (hz / log_uniform(rng, 1.2, 4)) ** 4))
     return brain * min(1, log_uniform(rng, 4, 12) / level_uv(brain, rate_hz))
 
 
